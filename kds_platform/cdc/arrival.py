@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -18,9 +18,10 @@ from kds_platform.ledger.tables import now
 from kds_platform.runtime.artifacts import is_intact
 from kds_platform.runtime.work import Work
 from kds_platform.storage import ObjectStore, StoredObject, Stores, sha256_of
-from kds_platform.storage.parallel import for_each_file
+from kds_platform.storage.parallel import for_each_file, in_groups
 
 _FILES_IN_ONE_STEP = 500  # Bounds the copies that wait in scratch space.
+_BYTES_KEPT_AT_ONCE = 48 * 1024 * 1024  # These go to disk while the next are copied.
 
 
 class Landed(NamedTuple):
@@ -63,8 +64,10 @@ class Arrival:
         raws: dict[str, Batch] = {}
         for start in range(0, len(files), _FILES_IN_ONE_STEP):
             self.work.progress("Copying to raw", start, len(files))
-            copies = for_each_file(self._copy, list(enumerate(files[start : start + _FILES_IN_ONE_STEP])))
-            raws |= self._keep(list(filter(None, copies)))
+            numbered = list(enumerate(files[start : start + _FILES_IN_ONE_STEP]))
+            with closing(for_each_file(self._copy, numbered)) as copies:
+                for group in in_groups(filter(None, copies), lambda each: each.landed.listed.size, _BYTES_KEPT_AT_ONCE):
+                    raws |= self._keep(group)
         if self.errors and not raws:
             raise self.errors[0]
         return list(raws.values())

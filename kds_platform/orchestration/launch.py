@@ -4,6 +4,7 @@ Importing Dagster and starting a run take as long as a million rows do. So where
 forked child and gets on with the work. The run's step then waits for the outcome, and reports it.
 """
 
+import gc
 import os
 import sys
 import threading
@@ -113,11 +114,15 @@ def _be_the_child(run: _Run, to_parent: Connection) -> NoReturn:
             return Outcome(run.request, error=run.interrupted())
         return outcome
 
+    gc.disable()  # The child's life is short, and a collection would copy every page that it shares with its parent.
     try:
         # Whoever reads the output of a command that was killed must not be left waiting for its child.
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         with coded_errors():
+            from kds_platform.orchestration.tuning import read_migrations_once
+
+            read_migrations_once()  # It alters Alembic, which only the child can do without touching the ledger's.
             run.execute(step)
         to_parent.send(None)
     except KdsError as error:

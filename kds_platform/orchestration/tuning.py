@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import dagster as dg
 import sqlalchemy as sa
+from alembic.script import ScriptDirectory
 from dagster._core.instance import InstanceRef
 
 T = TypeVar("T")
@@ -57,6 +58,15 @@ class TunedInstance(dg.DagsterInstance):
 
         controller.DEFAULT_DAEMON_INTERVAL_SECONDS = _BACKFILL_POLL_SECONDS
         return super().get_backfill_settings()
+
+
+def read_migrations_once() -> None:
+    """Dagster has Alembic load all its migration scripts twice for each SQLite file that it makes, as each run does."""
+    from_config = ScriptDirectory.from_config
+    by_location: dict[str | None, ScriptDirectory] = {}
+    ScriptDirectory.from_config = staticmethod(  # type: ignore[assignment, method-assign]
+        lambda config: by_location.setdefault(config.get_main_option("script_location"), from_config(config))
+    )
 
 
 def in_transactions(events: Sequence[T]) -> Iterator[Sequence[T]]:

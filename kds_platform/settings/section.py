@@ -6,7 +6,9 @@ from pydantic import BaseModel, ConfigDict, field_validator
 class Section(BaseModel):
     """Each field has a `description`, for the reference page. A `SecretStr` may come only from the environment."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, allow_inf_nan=False, defer_build=True
+    )
 
     @field_validator("*")
     @classmethod

@@ -79,6 +79,15 @@ def test_values_are_read_exactly(stream, kind):
     assert [value for _, value in stream.rows()] == list(READ[kind].values())
 
 
+@pytest.mark.parametrize("kind", ["text", "json"])
+def test_a_bare_number_kept_as_text_keeps_its_spelling(stream, kind):
+    stream.declare({"value": kind})
+    spellings = ["1.10", "2.00", "1e3", "-1.5E-2", "0.00001", "1.5", '{"a":[1.50]}']
+    for key, written in enumerate(spellings):
+        stream.apply(f"{key}", [with_value(key, written)])
+    assert [value for _, value in stream.rows()] == spellings
+
+
 @pytest.mark.parametrize("kind", REFUSED)
 def test_values_that_would_lose_something_are_refused(stream, kind):
     stream.declare({"value": kind})
@@ -188,6 +197,10 @@ def test_each_kind_of_unreadable_line_fails_its_own_file_only(stream):
         json.dumps(note("c", mysql(1, -4), 1)),
         json.dumps(note("c", {"connector": "oracle", "scn": "5"}, 1)),
         good.replace('"id": 1', '"id": 1, "id": 2'),
+        good.replace('"after":', '"after": {"id": 2}, "after":'),
+        good.replace('"op":', '"op": "d", "op":'),
+        good.replace('"lsn":', '"lsn": 9, "lsn":'),
+        f'{{"payload": {good}, "payload": {good}}}',
         good.replace("secret", "\udce9"),
     ]
     for at, line in enumerate(bad_lines):
@@ -217,6 +230,17 @@ def test_a_file_cut_into_many_chunks_reads_as_one(stream, monkeypatch):
     stream.apply("b", events)
     assert stream.rows() == [(1, "read 5"), (2, "x")]
     assert stream.refusal("c", [*events, note("c", 1, "one")])["line"] == 8
+
+
+def test_chunks_of_changing_shapes_each_report_their_own_columns(stream, monkeypatch):
+    monkeypatch.setattr(content, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 300)
+    extras = [{}, {"a": 1}, {"a": "text"}, {"b": None}, {}, {"c": [1]}, {"d": 1}, {}]
+    for at, extra in enumerate(extras):
+        stream.write(f"{at}", [event("c", 1, {"id": 10 * at + n, "note": f"{at}"} | extra) for n in range(9)])
+    read = stream.ingest(stream.landing).result.files
+    assert [file.undeclared_columns for file in read] == [list(extra) for extra in extras]
+    assert stream.rows() == [(10 * at + n, f"{at}") for at in range(len(extras)) for n in range(9)]
 
 
 def test_an_entity_keeps_to_one_source_table_unless_several_are_listed(stream):

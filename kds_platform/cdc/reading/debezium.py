@@ -1,7 +1,8 @@
 """Reads Debezium's JSON Lines: finds how a chunk's columns are spelt and encoded, and then a query types it.
 
-A connector gives every event the same members. So the shape of a sample is tried first, by a cast that fails on any
-line with a member more or less. Only a chunk that fails it is surveyed line by line, which parses it once more.
+A connector gives every event the same members. So the shape of the last chunk, or else of a sample, is tried first, by a
+cast that fails on any line with a member more or less. Only a chunk that fails it is surveyed line by line, which
+parses it once more.
 """
 
 import json
@@ -17,20 +18,21 @@ from kds_platform.cdc.events import unavailable_mark
 from kds_platform.cdc.reading import shapes
 from kds_platform.cdc.reading.content import is_blank_text
 from kds_platform.cdc.reading.encodings import encodings_of
-from kds_platform.cdc.reading.reader import Blocks, fetch_arrow
+from kds_platform.cdc.reading.engine import Engine
+from kds_platform.cdc.reading.reader import Blocks
 from kds_platform.cdc.reading.report import FileReport
 from kds_platform.errors import PermanentError
-from kds_platform.warehouse.duckdb.session import DuckDbSession
 
 _MAX_SPELLINGS = 8
 _SAMPLE_LINES = 400
 Spellings = dict[Column, list[str]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class DebeziumReader:
     declaration: Declaration
     max_text_bytes: int | None
+    _fitting_shape: shapes.Shape | None = None  # Of the last chunk. Only a guess, so workers share it freely.
 
     def pieces(self, report: FileReport, blocks: Blocks) -> Iterator[pa.Table]:
         for first_line, _, lines in blocks:
@@ -42,37 +44,45 @@ class DebeziumReader:
     def no_rows(self) -> pa.Table:
         return pa.schema({"line": pa.int64(), "text": pa.string()}).empty_table()
 
-    def typed(self, session: DuckDbSession, chunk: pa.Table, reports: Mapping[int, FileReport]) -> pa.Table:
+    def typed(self, engine: Engine, chunk: pa.Table, reports: Mapping[int, FileReport]) -> pa.Table:
         # The same bytes under the type that a cast needs, which DuckDB would parse them to give.
-        session.connection.register("chunk", chunk.append_column("document", chunk["text"].cast(pa.json_())))
-        with suppress(PermanentError):
-            if (events := self._typed_if_uniform(session, chunk, reports)) is not None:
-                return events
-        spellings, is_wrapped = self._survey(session, reports)
-        return self._typed(session, spellings, is_wrapped, seen=None)
+        chunk = chunk.append_column("document", chunk["text"].cast(pa.json_()))
+        for seen in self._likely_shapes(chunk):
+            with suppress(PermanentError):
+                if (events := self._typed_if_uniform(engine, chunk, seen, reports)) is not None:
+                    self._fitting_shape = seen
+                    return events
+        self._fitting_shape = None
+        spellings, is_wrapped = self._survey(engine, chunk, reports)
+        return self._typed(engine, chunk, spellings, is_wrapped, seen=None)
+
+    def _likely_shapes(self, chunk: pa.Table) -> Iterator[shapes.Shape]:
+        if previous := self._fitting_shape:
+            yield previous
+        step = len(chunk) // _SAMPLE_LINES + 1
+        seen = shapes.seen_shape(chunk["text"][at].as_py() for at in range(0, len(chunk), step))
+        if seen and seen != previous:
+            yield seen
 
     def _typed_if_uniform(
-        self, session: DuckDbSession, chunk: pa.Table, reports: Mapping[int, FileReport]
+        self, engine: Engine, chunk: pa.Table, seen: shapes.Shape, reports: Mapping[int, FileReport]
     ) -> pa.Table | None:
-        step = len(chunk) // _SAMPLE_LINES + 1
-        if (seen := shapes.seen_shape(chunk["text"][at].as_py() for at in range(0, len(chunk), step))) is None:
-            return None
         names = shapes.row_names(seen, ["before", "after"])
         by_lower_case = {name.lower(): name for name in names}
         is_wrapped = "payload" in seen
         if len(by_lower_case) < len(names) or (is_wrapped and seen.keys() & {"before", "after"}):
             return None
         spellings = {each: [by_lower_case.get(each.name.lower(), each.name)] for each in self.declaration.columns}
-        events = self._typed(session, spellings, is_wrapped, seen)
+        events = self._typed(engine, chunk, spellings, is_wrapped, seen)
         source_columns = shapes.row_names(seen, ["after"])
         for file in pc.unique(events["_etl_file"].filter(events["_etl_has_row"])).to_pylist():
             reports[file].source_columns.update(source_columns)
         return events
 
     def _typed(
-        self, session: DuckDbSession, spellings: Spellings, is_wrapped: bool, seen: shapes.Shape | None
+        self, engine: Engine, chunk: pa.Table, spellings: Spellings, is_wrapped: bool, seen: shapes.Shape | None
     ) -> pa.Table:
-        schemas: dict[str, str] = dict(session.run("cdc/reading/debezium_schemas")) if is_wrapped else {}
+        schemas: dict[str, str] = dict(engine.summarize("cdc/reading/debezium_schemas", chunk)) if is_wrapped else {}
         encodings = encodings_of(self.declaration, schemas)
 
         def read(*, keeps_digits: bool) -> pa.Table:
@@ -84,8 +94,9 @@ class DebeziumReader:
             }
             wanted = shapes.wanted_shapes(self.declaration, spellings, as_json, is_wrapped)
             whole = None if seen is None or keeps_digits else shapes.whole_shape(seen, wanted[0])
-            query = session.render(
+            return engine.transform(
                 "cdc/reading/debezium",
+                chunk,
                 declaration=self.declaration,
                 max_text_bytes=self.max_text_bytes,
                 structures=list(map(json.dumps, wanted)),
@@ -99,23 +110,24 @@ class DebeziumReader:
                 keeps_digits=keeps_digits,
                 unavailable_mark=unavailable_mark,
             )
-            return fetch_arrow(session, query)
 
         events = read(keeps_digits=False)
         return read(keeps_digits=True) if pc.any(events["_etl_may_be_rounded"]).as_py() else events
 
-    def _survey(
-        self, session: DuckDbSession, reports: Mapping[int, FileReport]
-    ) -> tuple[dict[Column, list[str]], bool]:
+    def _survey(self, engine: Engine, chunk: pa.Table, reports: Mapping[int, FileReport]) -> tuple[Spellings, bool]:
         """Each column's spellings, the declared one first, and whether any event lies under `payload`."""
         by_name = {column.name.lower(): column for column in self.declaration.columns}
         spellings = {column: [column.name] for column in self.declaration.columns}
         is_wrapped = False
-        for file, image, names, line in session.run("cdc/reading/debezium_survey"):
+        for file, image, names, line in engine.summarize("cdc/reading/debezium_survey", chunk):
             is_wrapped |= image.startswith("/payload")
             if image.endswith("/after"):
                 reports[file].source_columns.update(names)
-            if image == "/payload" or (column := by_name.get(names[0].lower())) is None:
+            if not image.endswith(("/before", "/after")):
+                for name in sorted({name for name in names if names.count(name) > 1} & shapes.MEMBERS_READ):
+                    reports[file].add_fault(line, f"the event has more than one `{name}`")
+                continue
+            if (column := by_name.get(names[0].lower())) is None:
                 continue
             known = list(dict.fromkeys(spellings[column] + names))
             if len(known) > _MAX_SPELLINGS or (len(names) > 1 and names.count(column.name) != 1):

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from kds_platform.cdc.coordinates import FULL_LOAD_NAME
 from kds_platform.cdc.declaration import Declaration
 from kds_platform.cdc.reading.csv_rows import first_record, records, rows_of
-from kds_platform.cdc.reading.reader import Blocks, fetch_arrow
+from kds_platform.cdc.reading.engine import Engine
+from kds_platform.cdc.reading.reader import Blocks
 from kds_platform.cdc.reading.report import FileReport, UnreadableError
-from kds_platform.warehouse.duckdb.session import DuckDbSession
 
 _OP, _SEQUENCE = "op", "ar_h_change_seq"
 
@@ -39,10 +39,10 @@ class DmsReader:
     def no_rows(self) -> pa.Table:
         return self._cells("", pa.schema({"line": pa.int64(), "width": pa.int64()}).empty_table(), [])
 
-    def typed(self, session: DuckDbSession, chunk: pa.Table, reports: Mapping[int, FileReport]) -> pa.Table:
-        session.connection.register("chunk", chunk)
-        query = session.render("cdc/reading/dms", declaration=self.declaration, max_text_bytes=self.max_text_bytes)
-        return fetch_arrow(session, query)
+    def typed(self, engine: Engine, chunk: pa.Table, reports: Mapping[int, FileReport]) -> pa.Table:
+        return engine.transform(
+            "cdc/reading/dms", chunk, declaration=self.declaration, max_text_bytes=self.max_text_bytes
+        )
 
     def _layout(self, file_name: str, first: list[str]) -> tuple[list[str], bool]:
         """The name of each field, and whether the first record is the header that gave them."""

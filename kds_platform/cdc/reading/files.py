@@ -1,7 +1,8 @@
 """Reads many change files at once: small ones share a chunk, large ones take several, and chunks run in parallel."""
 
 import os
-from collections import deque
+import threading
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
@@ -14,16 +15,19 @@ from kds_platform.cdc.declaration import Declaration
 from kds_platform.cdc.reading.content import blocks
 from kds_platform.cdc.reading.debezium import DebeziumReader
 from kds_platform.cdc.reading.dms import DmsReader
+from kds_platform.cdc.reading.engine import Engine
 from kds_platform.cdc.reading.event_file import EventFile
 from kds_platform.cdc.reading.reader import Reader
 from kds_platform.cdc.reading.report import FileReport, UnreadableError
 from kds_platform.runtime.platform import TenantSpace
 from kds_platform.runtime.progress import Progress
+from kds_platform.storage.parallel import in_groups
 from kds_platform.templates import Sql
 from kds_platform.warehouse.duckdb.session import DuckDbSession, scratch_session
 
-CHUNK_BYTES = 48 * 1024 * 1024
-_MANY_COLUMNS = 30
+CHUNK_BYTES = 8 * 1024 * 1024
+_COLUMNS_FOR_EACH_CHUNK_SIZE = 20
+_MAX_CHUNK_SIZES = 8
 _FAULTS_WORTH_COUNTING = 10_000
 _WORKERS = min(os.cpu_count() or 1, 8)
 
@@ -38,13 +42,16 @@ def read_files(
 ) -> None:
     """Fill in each report from its raw artifact. Unless it has faults, its `parquet` then holds the events."""
     reader = _reader(tenant, declaration)
-    # Each chunk's query is planned anew, which takes longer the more columns it has.
-    chunk_bytes = CHUNK_BYTES * (2 if len(declaration.columns) > _MANY_COLUMNS else 1)
+    # What a chunk costs beyond its rows grows with its columns.
+    chunk_bytes = CHUNK_BYTES * min(1 + len(declaration.columns) // _COLUMNS_FOR_EACH_CHUNK_SIZE, _MAX_CHUNK_SIZES)
+    # Once it has freed this much at a stroke, glibc reuses each block's memory and does not ask the kernel for new.
+    bytes(30 * 1024 * 1024)
     done, file = 0, None
     with scratch_session(scratch, tenant.settings.warehouse.memory_limit) as session:
         session.execute(Sql("SET threads = 1"))  # Each chunk runs on the worker that asked for it.
         session.execute(Sql("SET disabled_optimizers = 'in_clause'"))  # It makes joins, which need not keep order.
-        for report, rows in _typed(session, reader, _chunks(_pieces(tenant, reader, reports), chunk_bytes)):
+        chunks = in_groups(_pieces(tenant, reader, reports), lambda piece: piece.rows.nbytes, chunk_bytes)
+        for report, rows in _typed(session, reader, chunks):
             if file is None or file.report is not report:
                 if file:
                     file.close()
@@ -81,25 +88,13 @@ def _pieces(tenant: TenantSpace, reader: Reader, reports: Sequence[FileReport]) 
             yield _Piece(report, reader.no_rows().append_column("file", pa.array([], pa.int64())))
 
 
-def _chunks(pieces: Iterator[_Piece], chunk_bytes: int) -> Iterator[list[_Piece]]:
-    chunk, size = [], 0
-    for piece in pieces:
-        chunk.append(piece)
-        size += piece.rows.nbytes
-        if size >= chunk_bytes:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
-
-
 def _typed(session: DuckDbSession, reader: Reader, chunks: Iterator[list[_Piece]]) -> Iterator[_Piece]:
     """The same rows in the same order, typed, in one piece for each file of a chunk."""
+    engines: dict[int, Engine] = defaultdict(lambda: Engine(session))
 
     def type_chunk(chunk: list[_Piece]) -> list[_Piece]:
         reports = {piece.report.number: piece.report for piece in chunk}
-        with session.connection.cursor() as connection:
-            rows = reader.typed(DuckDbSession(connection), pa.concat_tables(piece.rows for piece in chunk), reports)
+        rows = reader.typed(engines[threading.get_ident()], pa.concat_tables(piece.rows for piece in chunk), reports)
         typed, start = [], 0
         for number, own in groupby(chunk, lambda piece: piece.report.number):
             count = sum(len(piece.rows) for piece in own)
@@ -111,7 +106,7 @@ def _typed(session: DuckDbSession, reader: Reader, chunks: Iterator[list[_Piece]
     with ThreadPoolExecutor(_WORKERS) as pool:
         for chunk in chunks:
             waiting.append(pool.submit(type_chunk, chunk))
-            if len(waiting) > _WORKERS:
+            if len(waiting) > 2 * _WORKERS:
                 yield from waiting.popleft().result()
         while waiting:
             yield from waiting.popleft().result()

@@ -6,9 +6,8 @@ from typing import Protocol
 import pyarrow as pa
 
 from kds_platform.cdc.reading.content import Block
+from kds_platform.cdc.reading.engine import Engine
 from kds_platform.cdc.reading.report import FileReport
-from kds_platform.templates import Sql
-from kds_platform.warehouse.duckdb.session import DuckDbSession, translated_errors
 
 Blocks = Iterator[Block]
 
@@ -20,10 +19,5 @@ class Reader(Protocol):
     def no_rows(self) -> pa.Table:
         """The piece of an empty file."""
 
-    def typed(self, session: DuckDbSession, chunk: pa.Table, reports: Mapping[int, FileReport]) -> pa.Table:
+    def typed(self, engine: Engine, chunk: pa.Table, reports: Mapping[int, FileReport]) -> pa.Table:
         """One row, in order, for each in `chunk`, with the columns of `sql/cdc/reading/events.sql`."""
-
-
-def fetch_arrow(session: DuckDbSession, query: Sql) -> pa.Table:
-    with translated_errors():
-        return session.connection.sql(query).to_arrow_table()

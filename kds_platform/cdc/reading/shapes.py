@@ -10,6 +10,7 @@ from kds_platform.templates import Sql, identifier
 Shape = dict[str, Any]
 SOURCE_FIELDS = "connector db schema table snapshot lsn sequence file pos row commit_lsn change_lsn event_serial_no"
 _PARTS = ("payload", "before", "after", "source")
+MEMBERS_READ = {"op", *_PARTS, *SOURCE_FIELDS.split()}
 _EVENT_DEPTH = 3
 _MAX_MEMBERS = 4_000
 
@@ -33,7 +34,7 @@ def wanted_shapes(
 
 
 def seen_shape(lines: Iterable[str]) -> Shape | None:
-    """The members that these lines have between them, with a value of each, unless they are no plain events."""
+    """The members that these lines have between them, with the kind of value of each, unless they are no plain events."""
     seen: Shape = {}
     try:
         for line in lines:
@@ -52,7 +53,7 @@ def _merge(seen: Shape, members: object, depth: int) -> None:
                 seen[name] = {}
             _merge(seen[name], value, depth - 1)
         elif seen.get(name) is None:
-            seen[name] = value
+            seen[name] = None if value is None else "DOUBLE" if type(value) in (int, float) else "JSON"
 
 
 def row_names(seen: Shape, images: Iterable[str]) -> list[str]:
@@ -65,7 +66,7 @@ def whole_shape(seen: Shape, wanted: Shape) -> Shape:
     whole: Shape = {}
     for name, value in seen.items():
         if not isinstance(own := wanted.get(name), dict):
-            whole[name] = own or ("DOUBLE" if type(value) in (int, float) else "JSON")
+            whole[name] = own or (value if isinstance(value, str) else "JSON")
         elif isinstance(value, dict) and value:
             whole[name] = whole_shape(value, own)
         else:  # Only null was seen, so anything else must fail the cast.

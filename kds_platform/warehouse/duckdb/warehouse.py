@@ -70,7 +70,8 @@ class DuckDbWarehouse(Warehouse):
             wait=wait_random(0.02, 0.2),
             reraise=True,
         )
-        config = BASE_CONFIG | {"memory_limit": self._settings.memory_limit}
+        # A row group is compressed sooner while it is still in the processor's cache.
+        config = BASE_CONFIG | {"memory_limit": self._settings.memory_limit, "write_buffer_row_group_count": 1}
         try:
             return patiently(duckdb.connect, self.path, read_only=read_only, config=config)
         except duckdb.Error as error:

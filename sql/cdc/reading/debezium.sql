@@ -3,10 +3,12 @@
 {% from "cdc/reading/events.sql" import events %}
 {% set columns = declaration.columns %}
 
-{# DuckDB reads a bare fraction as a double. Where one may have more digits than that holds, the query runs again with
-   `keeps_digits`: such numbers pass through the parser as marked strings, and get their own digits back after it. #}
+{# DuckDB reads a bare fraction as a double. Where one may have more digits than that holds, or is kept as text and
+   may come back spelt otherwise, the query runs again with `keeps_digits`: fractions pass through the parser as marked
+   strings, and get their own digits back after it. #}
 {% set long_number = "-?(?:[0-9]{8,}[.eE]|[0-9]+\\.[0-9]{8}|[0-9.]+[eE][-+]?[0-9]{3})" %}
 {% set has_long_number = "[:,\\[]\\s*" ~ long_number %}
+{% set has_respelt_number = has_long_number ~ "|[:,\\[]\\s*-?(?:[0-9]+\\.[0-9]+0\\b|[0-9.]+[eE]|0\\.0000)" %}
 {% set mark = "kds:digits:5d1c9f:" %}
 
 {# As text, as the base64 of bytes, and as the one member of an array or map. #}
@@ -71,7 +73,7 @@ WITH parsed AS (
     FROM (
 {% if keeps_digits %}
         {# Strings are matched only to be stepped over. A raw chr(1) is valid nowhere in JSON, so it is free to use. #}
-        SELECT *, CASE WHEN regexp_matches(text, {{ has_long_number }}) AND json_valid(text) THEN replace(replace(replace(
+        SELECT *, CASE WHEN regexp_matches(text, {{ has_respelt_number }}) AND json_valid(text) THEN replace(replace(replace(
             regexp_replace(
                 text, {{ '("(?:[^"\\\\]|\\\\.)*"|-?[0-9]+[^-+.eE0-9])|(-?[0-9][-+.eE0-9]*)' }},
                 '\1' || chr(1) || '\2' || chr(2), 'g'
@@ -219,13 +221,16 @@ typed AS (
         CASE WHEN source_table IS NOT NULL THEN concat_ws('.', source_db, source_schema, source_table) END AS qualified_table,
         source_file AS log_name,
         CASE WHEN previous_commit > position_1 THEN previous_commit END AS committed_after,
-        CASE WHEN FALSE {# Whether a value starts like a number or a container, and may hold a fraction. #}
-{% for slot, column in slots if column.kind not in ("double", "boolean") %}
-    {% set json = ("json_" ~ slot) | sql %}
-            OR ((first_character_{{ slot }} BETWEEN unicode('-') AND unicode('9') OR first_character_{{ slot }} IN (unicode('['), unicode('{')))
-                AND (contains({{ json }}, '.') OR contains({{ json }}, 'e')))
+        CASE
+{% for kinds, pattern in [(["text", "json"], has_respelt_number), (["integer", "bigint", "decimal", "date", "timestamp"], has_long_number)] %}
+            WHEN FALSE {# Whether a value starts like a number or a container, and may hold a fraction. #}
+    {% for slot, column in slots if column.kind in kinds %}
+        {% set json = ("json_" ~ slot) | sql %}
+                OR ((first_character_{{ slot }} BETWEEN unicode('-') AND unicode('9') OR first_character_{{ slot }} IN (unicode('['), unicode('{')))
+                    AND (contains({{ json }}, '.') OR contains({{ json }}, 'e')))
+    {% endfor %}
+                THEN regexp_matches(text, {{ pattern }})
 {% endfor %}
-            THEN regexp_matches(text, {{ has_long_number }})
         END AS may_be_rounded,
 {% for slot, column in slots %}
     {% if column.kind in ("date", "timestamp") %}

@@ -1,5 +1,5 @@
-{# The names in each file's rows. Names that one row spells alike but for case come together in one list. #}
-{% set images = ["/after", "/before", "/payload/after", "/payload/before", "/payload"] %}
+{# The names in each file's events. Names that one object spells alike but for case come together in one list. #}
+{% set images = ["/after", "/before", "/payload/after", "/payload/before", "$", "/payload", "/source", "/payload/source"] %}
 WITH shapes AS (
     SELECT file, min(line) AS line
     FROM chunk
