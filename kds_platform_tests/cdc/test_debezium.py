@@ -132,6 +132,21 @@ def test_each_event_is_read_by_its_own_schema(stream):
     assert stream.refusal("b", [line(4, 3, "Micro")])["column"] == "total"
 
 
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_a_schema_that_lines_repeat_governs_those_lines_alone(stream, separators):
+    stream.declare({"é": "decimal(10,2)"})
+
+    def line(key, scale):
+        field = {"name": DECIMAL, "parameters": {"scale": str(scale)}}
+        whole = wrapped(event("c", key, {"id": key, "é": "BNI="}), é=field)
+        return json.dumps(whole, separators=separators, ensure_ascii=False)
+
+    assert stream.apply("a", ["null", line(1, 2), line(2, 1), "", line(3, 2)]).passed_over == 2
+    assert stream.rows() == [(1, Decimal("12.34")), (2, Decimal("123.4")), (3, Decimal("12.34"))]
+    assert stream.refusal("b", [line(4, 2), line(5, 2)[:-1]])["line"] == 2
+    assert stream.refusal("c", [line(4, 2)[:30], line(5, 2)])["line"] == 1
+
+
 def test_a_decimal_in_base64_can_be_declared_as_text_or_as_a_whole_number(stream):
     stream.declare({"wide": "text"})
     fields = {name: {"name": DECIMAL, "parameters": {"scale": scale}} for name, scale in [("id", "0"), ("wide", "2")]}

@@ -8,7 +8,7 @@ parses it once more.
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +20,7 @@ from kds_platform.cdc.reading.content import is_blank_text
 from kds_platform.cdc.reading.encodings import encodings_of
 from kds_platform.cdc.reading.engine import Engine
 from kds_platform.cdc.reading.reader import Blocks
+from kds_platform.cdc.reading.repeated_schemas import RepeatedSchemas
 from kds_platform.cdc.reading.report import FileReport
 from kds_platform.errors import PermanentError
 
@@ -32,11 +33,13 @@ Spellings = dict[Column, list[str]]
 class DebeziumReader:
     declaration: Declaration
     max_text_bytes: int | None
+    _schemas: RepeatedSchemas = field(default_factory=RepeatedSchemas)
     _fitting_shape: shapes.Shape | None = None  # Of the last chunk. Only a guess, so workers share it freely.
 
     def pieces(self, report: FileReport, blocks: Blocks) -> Iterator[pa.Table]:
         for first_line, _, lines in blocks:
-            rows = pa.table({"line": pa.arange(first_line, first_line + len(lines)), "text": lines})
+            numbers = pa.arange(first_line, first_line + len(lines))
+            rows = pa.table({"line": numbers, "text": self._schemas.shortened(lines)})
             blank = is_blank_text(lines)
             report.blank_lines += blank.true_count
             yield rows.filter(pc.invert(blank)) if blank.true_count else rows
@@ -82,8 +85,8 @@ class DebeziumReader:
     def _typed(
         self, engine: Engine, chunk: pa.Table, spellings: Spellings, is_wrapped: bool, seen: shapes.Shape | None
     ) -> pa.Table:
-        schemas: dict[str, str] = dict(engine.summarize("cdc/reading/debezium_schemas", chunk)) if is_wrapped else {}
-        encodings = encodings_of(self.declaration, schemas)
+        schemas = sorted(engine.summarize("cdc/reading/debezium_schemas", chunk)) if is_wrapped else []
+        encodings = encodings_of(self.declaration, {digest: self._schemas.fields(text) for digest, text in schemas})
 
         def read(*, keeps_digits: bool) -> pa.Table:
             # Text comes quicker than JSON, but does not say whether it stood in quotes.
