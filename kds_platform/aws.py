@@ -4,23 +4,28 @@ This needs the `aws` extra, so import it, and any module that does, under `needi
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 import boto3
 from botocore import exceptions
 from botocore.config import Config
+from botocore.session import get_session
+from botocore.utils import parse_timestamp
 
 from kds_platform.errors import KdsError, TransientError, UsageError
 
 Client = Any
-REQUESTS_IN_FLIGHT = 48
+REQUESTS_IN_FLIGHT = 32  # More only contend for the interpreter.
 
 # Raised while a response's body is read, which is after the client's own retries have ended.
 BROKEN_TRANSFERS = (exceptions.HTTPClientError, exceptions.IncompleteReadError, exceptions.FlexibleChecksumError)
 
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 _PASSING = ("Throttl", "SlowDown", "Timeout", "LimitExceeded", "ExpiredToken", "Concurrent", "Internal", "Aborted")
 _NOT_FOUND = ("NoSuch", "NotFound", "NonExistent")
 _BAD_CREDENTIALS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "UnrecognizedClient", "InvalidClientTokenId")
@@ -40,8 +45,19 @@ def _client(service: str, variables: frozenset[tuple[str, str]]) -> Client:
         tcp_keepalive=True,
     )
     with translated_errors("open a client of", service, unavailable="SERVICE_UNAVAILABLE"):
+        core = get_session()
+        core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_parse_time)
         # boto3 alone, among AWS's SDKs, overlooks AWS_REGION.
-        return boto3.Session(region_name=os.environ.get("AWS_REGION")).client(service, config=config)
+        session = boto3.Session(region_name=os.environ.get("AWS_REGION"), botocore_session=core)
+        return session.client(service, config=config)
+
+
+def _parse_time(value: object) -> datetime:
+    """botocore's own parser takes any spelling, and most of a listing's time."""
+    if isinstance(value, str) and _ISO_TIME.fullmatch(value):
+        return datetime.fromisoformat(value)
+    parsed: datetime = parse_timestamp(value)
+    return parsed
 
 
 def error_code(error: exceptions.ClientError) -> str:

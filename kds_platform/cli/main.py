@@ -74,7 +74,7 @@ def kds(
 
 def run_process() -> int:
     # Imports and listings make many objects and few cycles, so the default collection rate wastes a tenth of the time.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     exit_code = main()
     gc.freeze()

@@ -7,18 +7,18 @@ import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import ClientError
-from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from kds_platform import aws
 from kds_platform.storage.interface import StoredObject, is_passed_over, source_changed
 
 _BYTES_IN_FLIGHT = 64 * 1024 * 1024
+_TRANSFER_RETRIES = 2
 _UNAVAILABLE = "STORAGE_UNAVAILABLE"
 # It covers a whole object even when that is uploaded in parts. A reader cannot verify the default, CRC32, if so.
 _CHECKSUM = {"ChecksumAlgorithm": "CRC64NVME"}
@@ -136,9 +136,13 @@ class S3Store:
         return content.getvalue()
 
     def _fetch(self, key: str, target: BinaryIO, version: str | None = None) -> None:
+        condition = {"IfMatch": f'"{version}"'} if version else {}
         with self._errors("read", key):
             try:
-                self._transfer(key, target, {"IfMatch": f'"{version}"'} if version else {})
+                for _ in range(_TRANSFER_RETRIES):  # Tenacity would add a twentieth to each small read.
+                    with suppress(*aws.BROKEN_TRANSFERS):
+                        return self._transfer(key, target, condition)
+                return self._transfer(key, target, condition)
             except ClientError as error:
                 if aws.error_code(error) not in ("NoSuchKey", "PreconditionFailed"):
                     raise
@@ -146,7 +150,6 @@ class S3Store:
                     raise source_changed(self.uri(key)) from None
                 raise FileNotFoundError(errno.ENOENT, "No such object", self.uri(key)) from None
 
-    @retry(retry=retry_if_exception_type(aws.BROKEN_TRANSFERS), stop=stop_after_attempt(3), reraise=True)
     def _transfer(self, key: str, target: BinaryIO, condition: dict[str, str]) -> None:
         """Reading the body to its end verifies its length and its checksum."""
         target.seek(0)

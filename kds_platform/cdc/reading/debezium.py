@@ -1,7 +1,7 @@
 """Reads Debezium's JSON Lines: finds how a chunk's columns are spelt and encoded, and then a query types it.
 
-A connector gives every event the same members. So the shape of the last chunk, or else of a sample, is tried first, by a
-cast that fails on any line with a member more or less. Only a chunk that fails it is surveyed line by line, which
+A connector gives every event the same members. So the shape of the last chunk, or else of a sample, is tried first,
+by a cast that fails on any line with a member more or less. Only a chunk that fails it is surveyed line by line, which
 parses it once more.
 """
 

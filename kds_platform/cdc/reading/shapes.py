@@ -34,7 +34,7 @@ def wanted_shapes(
 
 
 def seen_shape(lines: Iterable[str]) -> Shape | None:
-    """The members that these lines have between them, with the kind of value of each, unless they are no plain events."""
+    """The members that these lines have between them, each with its cheapest type, unless they are no plain events."""
     seen: Shape = {}
     try:
         for line in lines:
@@ -62,7 +62,7 @@ def row_names(seen: Shape, images: Iterable[str]) -> list[str]:
 
 
 def whole_shape(seen: Shape, wanted: Shape) -> Shape:
-    """Every member that was seen, with the wanted type where there is one. An unwanted number is cheapest as such."""
+    """Every member that was seen, with the wanted type where there is one."""
     whole: Shape = {}
     for name, value in seen.items():
         if not isinstance(own := wanted.get(name), dict):
