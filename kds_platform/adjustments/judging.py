@@ -39,7 +39,7 @@ def judge(session: DuckDbSession, cells: Cells) -> Iterator[JudgedSlice]:
         plain_amount=_PLAIN_AMOUNT,
         symbol_pattern=symbols.SYMBOL_PATTERN,
         has_semicolons=cells.has_semicolons,
-        is_report=is_report(cells.sheet, cells.ignored_columns),
+        is_cut_off=cells.was_ambiguous or is_report(cells.sheet, cells.ignored_columns),
     )
     query = session.render(
         "adjustments/check/judge",

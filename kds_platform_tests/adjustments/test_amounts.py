@@ -87,6 +87,18 @@ def test_other_amounts_settle_the_decimal_mark(check, tmp_path, delimiter, other
     ] == expected
 
 
+def test_a_result_that_is_sent_again_reads_as_it_did(check, tmp_path):
+    def checked_twice(*amounts):
+        first = check(write_csv(tmp_path / "a.csv", [row(amount=text) for text in amounts], delimiter=";"))
+        again = check((tmp_path / "out.csv").rename(tmp_path / "again.csv"))
+        assert (again.codes, again.column("amount")) == (first.codes, first.column("amount"))
+        return first.codes
+
+    assert checked_twice("25,000", "1.234", "10,50", "10.50") == [["AMBIGUOUS_AMOUNT"]] * 2 + [[]] * 2
+    assert checked_twice("1.234") == [["AMBIGUOUS_AMOUNT"]]
+    assert checked_twice("1,234", "10,50") == [[], []]
+
+
 def test_rounding_and_totals_are_exact_at_every_size(check):
     chance, places = random.Random(1), {"USD": 2, "JPY": 0, "KWD": 3}
     amounts = [Decimal(text) for text in ["0.005", "-0.005", "2.5", "-0.0004", "99999999.9995", "999999999999.9995"]]

@@ -46,6 +46,7 @@ class Cells:
     ignored_columns: list[str]
     sheet: str | None = None
     has_semicolons: bool = False
+    was_ambiguous: bool = False  # It is a `prepared.csv`, and the file that it came from had an ambiguous amount.
 
 
 @dataclass(frozen=True)

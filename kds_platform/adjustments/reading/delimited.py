@@ -1,7 +1,7 @@
 """Reads text separated by commas, semicolons or tabs.
 
-Arrow reads a file whose rows all have the header's width. Any other goes to Python's slower reader, which can pad a
-short row and name the line of a fault. Both count empty lines as rows, as a spreadsheet does.
+Arrow reads a file whose rows all have the header's width, and plain quotes. Any other goes to Python's slower reader,
+which can pad a short row and name the line of a fault. Both count empty lines as rows, as a spreadsheet does.
 """
 
 import codecs
@@ -10,13 +10,14 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from kds_platform.adjustments.columns import REQUIRED
@@ -55,7 +56,11 @@ class _Text:
                 yield record
                 self.line = reader.line_num + 1
         except csv.Error:
-            raise _unreadable(self.line, 'opens a quote (") that is not closed at the end of its cell') from None
+            raise _unreadable(
+                self.line,
+                'opens a quote (") that is not closed at the end of its cell: '
+                'text that starts with a quote is written as in """Abbey Road"" reissue"',
+            ) from None
 
     def _lines(self) -> Iterator[str]:
         with self.file.open(encoding="utf-8", errors="surrogateescape", newline="") as stream:
@@ -75,19 +80,23 @@ def read_delimited(file: Path, options: ReadOptions, scratch: Path) -> Cells:
     with file.open("rb") as stream:
         start = stream.read(_SAMPLE_BYTES).removeprefix(codecs.BOM_UTF8)
     header, text = _find_header(file, start)
-    positions = header.positions()
+    positions, rows_start = header.positions(), text.bytes_read
     unseen_rows = 1 if start.lower().startswith(b"sep=") else 0  # Excel obeys such a line, and does not show it.
     numbered = replace(header, row_id=header.row_id - unseen_rows)
-    table = None
-    if not re.search(re.escape(text.delimiter.encode()) + rb' +"[^",;\t\r\n]', start):  # Arrow keeps such quotes.
-        with suppress(pa.ArrowInvalid):
+    with ThreadPoolExecutor(1) as beside:
+        has_plain_quotes = beside.submit(_matches, file, rows_start, _with_plain_quotes(text.delimiter))
+        try:
             table = collect(_even_blocks(text, len(header.cells), positions), numbered, options.max_rows)
-    if table is None:
+        except pa.ArrowInvalid:
+            table = None
+    if table is None or not has_plain_quotes.result():  # Arrow would keep the quotes of a cell after a blank.
         text = _Text(file, text.delimiter)
         table = collect(_uneven_blocks(text, header, positions), numbered, options.max_rows)
-    if text.spans_lines or _ends_inside_quotes(file):  # An unclosed quote would swallow the rows after it.
+    # A quote that is not closed swallows the rows after it, and one that is closed early is dropped from its text.
+    if text.spans_lines or not has_plain_quotes.result():
         _refuse_swallowed_rows(_Text(file, text.delimiter, strict=True), positions)
-    return Cells(table, header.ignored, has_semicolons=text.delimiter == ";")
+    was_ambiguous = "validation_errors" in header.ignored and _matches(file, rows_start, "AMBIGUOUS_AMOUNT")
+    return Cells(table, header.ignored, has_semicolons=text.delimiter == ";", was_ambiguous=was_ambiguous)
 
 
 def _find_header(file: Path, start: bytes) -> tuple[Header, _Text]:
@@ -164,10 +173,20 @@ def _refuse_swallowed_rows(text: _Text, positions: dict[str, int]) -> None:
             raise _unreadable(text.line, 'opens a quote (") that takes the next rows into its cell')
 
 
-def _ends_inside_quotes(file: Path) -> bool:
-    with file.open("rb") as stream:
-        stream.seek(max(0, file.stat().st_size - _SAMPLE_BYTES))
-        return stream.read().splitlines()[-1].count(b'"') % 2 == 1
+def _with_plain_quotes(delimiter: str) -> str:
+    """The pattern of rows in which a quote either encloses a whole cell, or follows other text in an unquoted one."""
+    edge = rf"{delimiter}\r\n"
+    cell = rf'(?:"(?:[^"]|"")*"| *[^ "{edge}][^{edge}]*|) *'
+    return rf"^(?:{cell}[{edge}])*{cell}$"
+
+
+def _matches(file: Path, start: int, pattern: str) -> bool:
+    """Whether the file does, from this byte on."""
+    with pa.memory_map(os.fsencode(file)) as mapped:
+        content = mapped.read_buffer()
+        ends = pa.array([start, content.size], pa.int64()).buffers()[1]
+        whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, content])
+        return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
 
 
 def _in_utf8(file: Path, encoding: str, target: Path) -> Path:

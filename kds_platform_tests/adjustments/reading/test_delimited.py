@@ -50,6 +50,23 @@ def test_two_stray_quotes_swallow_no_rows(refusal, typed, comments):
     assert refusal(file).startswith('FILE_PARSING_ERROR: Line 3 opens a quote (") that takes the next rows')
 
 
+@pytest.mark.parametrize("cell", ['"Abbey Road" reissue', '"Live," she said', '""x', ' "A" side', '   "A" side'])
+def test_text_after_a_closing_quote_loses_no_quotes(refusal, typed, cell):
+    file = typed(f'{HEAD}{LINE}12" vinyl\n{LINE}{cell}\n{LINE}z\n')
+    assert refusal(file).startswith('FILE_PARSING_ERROR: Line 3 opens a quote (") that is not closed at the end')
+
+
+def test_quotes_inside_a_cell_are_text(check, typed):
+    cells = ['"""Abbey Road"" reissue"', 'the "A" side', 'the  "B" side', '12"', '"a, b" ']
+    checked = check(typed(HEAD + "\n".join(LINE + cell for cell in cells)))
+    assert checked.column("client_facing_comments") == ['"Abbey Road" reissue', *cells[1:4], "a, b"]
+
+
+def test_a_blank_before_an_opening_quote_is_passed_over_however_late_it_comes(check, typed):
+    checked = check(typed(HEAD + f"{LINE}a\n" * 3000 + f'{LINE} "b"\n'))
+    assert checked.column("client_facing_comments")[-2:] == ["a", "b"]
+
+
 def test_a_line_break_in_the_first_column_is_no_swallowed_row(check, tmp_path):
     file = write_csv(tmp_path / "a.csv", [["Two\nlines", *row()]], ["Owner", *HEADERS])
     assert check(file).codes == [[]]

@@ -69,8 +69,8 @@ settled AS (
             WHEN NOT with_comma THEN CASE WHEN with_point THEN '.' END
             WHEN NOT with_point THEN ','
             WHEN NOT (contains(digits, '.') OR contains(digits, ',')) THEN '.'
-            {# A report's rows are cut off from the file that could settle them, and the rest may have been retyped. #}
-            WHEN {{ is_report }} THEN NULL
+            {# The rows of a report or a result are cut off from the file that could settle them, and the rest respelt. #}
+            WHEN {{ is_cut_off }} THEN NULL
             WHEN for_point <> for_comma THEN CASE WHEN for_point THEN '.' ELSE ',' END
             WHEN NOT for_point AND contains(digits, '.') AND NOT {{ has_semicolons }} THEN '.'
         END AS mark
