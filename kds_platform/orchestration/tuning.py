@@ -64,7 +64,7 @@ def read_migrations_once() -> None:
     """Dagster has Alembic load all its migration scripts twice for each SQLite file that it makes, as each run does."""
     from_config = ScriptDirectory.from_config
     by_location: dict[str | None, ScriptDirectory] = {}
-    ScriptDirectory.from_config = staticmethod(  # type: ignore[assignment, method-assign]
+    ScriptDirectory.from_config = staticmethod(  # type: ignore[method-assign]
         lambda config: by_location.setdefault(config.get_main_option("script_location"), from_config(config))
     )
 

@@ -27,10 +27,13 @@ def fold(tables: Tables, tenant: str, numbers: Sequence[int], *, every_key: bool
     with winners(tables, horizon, keys):
         unavailable_values = fill_unavailable(tables, horizon)
         rows = tables.render("fold/rows", tenant=tenant)
-        changes = compare(tables, rows, tables.render("fold/rows_in_scope", keys=keys), tables.declaration)
+        live_rows: dict[int, int] = dict(tables.run("fold/wins"))
+        if tables.run("fold/any_row"):
+            changes = compare(tables, rows, tables.render("fold/rows_in_scope", keys=keys), tables.declaration)
+        else:
+            changes = Changes(added=sum(live_rows.values()))
         tables.run("fold/delete_keys" if keys else "log/delete_all", table=tables.curated)
         tables.run("fold/insert", rows=rows)
-        live_rows: dict[int, int] = dict(tables.run("fold/wins"))
         losers = [number for number in numbers if number not in live_rows]
         resets = tables.run("fold/possible_resets", numbers=losers, horizon=horizon) if losers else []
     tables.run("log/delete_of_files", table=tables.touched, column="_etl_file", numbers=numbers)

@@ -22,3 +22,5 @@ SELECT * FROM (
 {% endif %}
 ) AS ranked
 WHERE _etl_recency = 1
+{# In the winners' own order, DuckDB fills them in four times as fast. #}
+ORDER BY _etl_winner_file, _etl_winner_line

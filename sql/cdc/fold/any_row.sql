@@ -1,0 +1,1 @@
+SELECT 1 FROM {{ tables.curated }} LIMIT 1
