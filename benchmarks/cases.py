@@ -21,6 +21,7 @@ EVENTS_10X = Input("cdc", 10**7, parts=200)
 DAY, FEW_ROWS, FEW_EVENTS = Input("orders", 3000, "day"), Input("adjustments", 1000), Input("cdc", 1000)
 YEARS, ON_S3 = Input("orders", 11_000, "years", parts=1096), Input("orders", 2000, parts=3)
 TINY_FILES, WIDE = Input("cdc", 50_000, "tiny", parts=5000), Input("cdc", 100_000, "wide", parts=10)
+MANY_FILES = Input("cdc", 100_000, "tiny", parts=25_000)
 FULL = [ORDERS, CSV, EVENTS]
 _REPLAY = ("replay", "entity", "--entity", "tickets")
 
@@ -58,7 +59,7 @@ TABLES = {
              {"Into a nearly empty home": load_after(Input("orders", 100), DAY)}),
         Case("cdc-few", "1,000 events into a log of 10,000,000", load_after(EVENTS_10X, FEW_EVENTS),
              {"Into a nearly empty home": load_after(FEW_EVENTS, FEW_EVENTS)}),
-        Case("plan", "`replay --plan` over 5,000 files (20,000 batches)", _plan(TINY_FILES),
+        Case("plan", "`replay --plan` over 25,000 files (100,000 batches)", _plan(MANY_FILES),
              {"Over one file": _plan(FEW_EVENTS)}),
     ],
     "shapes": [

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 
-from kds_platform.cdc.reading import content, debezium, files
+from kds_platform.cdc.reading import content, debezium, files, shape_guess
 from kds_platform_tests.cdc.streams import event, mysql, note
 
 DECIMAL = "org.apache.kafka.connect.data.Decimal"
@@ -175,7 +175,7 @@ def test_columns_match_in_any_case_and_the_odd_ones_are_reported(stream):
 
 
 def test_a_line_that_the_sample_missed_is_read_as_fully_as_any(stream, monkeypatch):
-    monkeypatch.setattr(debezium, "_SAMPLE_LINES", 1)
+    monkeypatch.setattr(shape_guess, "_SAMPLE_LINES", 1)
     first = note("c", 1, 1, "a")
     assert stream.apply("a", [first, event("c", 2, {"id": 2, "note": "b", "new": 1})]).undeclared_columns == ["new"]
     stream.apply("b", [first, event("c", 3, {"id": 3, "NOTE": "c"})])
@@ -188,7 +188,7 @@ def test_a_line_that_the_sample_missed_is_read_as_fully_as_any(stream, monkeypat
 
 
 def test_files_of_one_shape_need_no_survey_and_each_reports_its_own_columns(stream, monkeypatch):
-    monkeypatch.delattr(debezium.DebeziumReader, "_survey")
+    monkeypatch.delattr(debezium.DebeziumReader, "_spellings")
     stream.write("a", [event("c", 1, {"ID": 1, "extra": {"deep": [1]}}), "null", event("c", 1, {"ID": 2, "extra": 2})])
     stream.write("b", [event("d", 2, {"ID": 2})])
     read = stream.ingest(stream.landing).result.files

@@ -1,8 +1,7 @@
 """Reads Debezium's JSON Lines: finds how a chunk's columns are spelt and encoded, and then a query types it.
 
-A connector gives every event the same members. So the shape of the last chunk, or else of a sample, is tried first,
-by a cast that fails on any line with a member more or less. Only a chunk that fails it is surveyed line by line, which
-parses it once more.
+A connector gives every event the same members. So a guess at their shape is tried first, by a cast that fails on any
+line with a member more or less. Only a chunk that fails it is surveyed line by line, which parses it once more.
 """
 
 import json
@@ -22,19 +21,20 @@ from kds_platform.cdc.reading.engine import Engine
 from kds_platform.cdc.reading.reader import Blocks
 from kds_platform.cdc.reading.repeated_schemas import RepeatedSchemas
 from kds_platform.cdc.reading.report import FileReport
+from kds_platform.cdc.reading.shape_guess import ShapeGuess
 from kds_platform.errors import PermanentError
+from kds_platform.warehouse.interface import Row
 
 _MAX_SPELLINGS = 8
-_SAMPLE_LINES = 400
 Spellings = dict[Column, list[str]]
 
 
-@dataclass
+@dataclass(frozen=True)
 class DebeziumReader:
     declaration: Declaration
     max_text_bytes: int | None
     _schemas: RepeatedSchemas = field(default_factory=RepeatedSchemas)
-    _fitting_shape: shapes.Shape | None = None  # Of the last chunk. Only a guess, so workers share it freely.
+    _guess: ShapeGuess = field(default_factory=ShapeGuess)
 
     def pieces(self, report: FileReport, blocks: Blocks) -> Iterator[pa.Table]:
         for first_line, _, lines in blocks:
@@ -50,22 +50,16 @@ class DebeziumReader:
     def typed(self, engine: Engine, chunk: pa.Table, reports: Mapping[int, FileReport]) -> pa.Table:
         # The same bytes under the type that a cast needs, which DuckDB would parse them to give.
         chunk = chunk.append_column("document", chunk["text"].cast(pa.json_()))
-        for seen in self._likely_shapes(chunk):
+        for seen in self._guess.shapes_for(chunk["text"]):
             with suppress(PermanentError):
                 if (events := self._typed_if_uniform(engine, chunk, seen, reports)) is not None:
-                    self._fitting_shape = seen
+                    self._guess.note_fit(seen)
                     return events
-        self._fitting_shape = None
-        spellings, is_wrapped = self._survey(engine, chunk, reports)
+        survey = engine.summarize("cdc/reading/debezium_survey", chunk)
+        unlike_lines = pa.array({line for *_, line in survey}, pa.int64())
+        self._guess.note_misfit(chunk["text"].filter(pc.is_in(chunk["line"], unlike_lines)))
+        spellings, is_wrapped = self._spellings(survey, reports)
         return self._typed(engine, chunk, spellings, is_wrapped, seen=None)
-
-    def _likely_shapes(self, chunk: pa.Table) -> Iterator[shapes.Shape]:
-        if previous := self._fitting_shape:
-            yield previous
-        step = len(chunk) // _SAMPLE_LINES + 1
-        seen = shapes.seen_shape(chunk["text"][at].as_py() for at in range(0, len(chunk), step))
-        if seen and seen != previous:
-            yield seen
 
     def _typed_if_uniform(
         self, engine: Engine, chunk: pa.Table, seen: shapes.Shape, reports: Mapping[int, FileReport]
@@ -117,12 +111,12 @@ class DebeziumReader:
         events = read(keeps_digits=False)
         return read(keeps_digits=True) if pc.any(events["_etl_may_be_rounded"]).as_py() else events
 
-    def _survey(self, engine: Engine, chunk: pa.Table, reports: Mapping[int, FileReport]) -> tuple[Spellings, bool]:
+    def _spellings(self, survey: list[Row], reports: Mapping[int, FileReport]) -> tuple[Spellings, bool]:
         """Each column's spellings, the declared one first, and whether any event lies under `payload`."""
         by_name = {column.name.lower(): column for column in self.declaration.columns}
         spellings = {column: [column.name] for column in self.declaration.columns}
         is_wrapped = False
-        for file, image, names, line in engine.summarize("cdc/reading/debezium_survey", chunk):
+        for file, image, names, line in survey:
             is_wrapped |= image.startswith("/payload")
             if image.endswith("/after"):
                 reports[file].source_columns.update(names)
