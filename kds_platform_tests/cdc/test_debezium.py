@@ -145,6 +145,7 @@ def test_a_schema_that_lines_repeat_governs_those_lines_alone(stream, separators
     assert stream.rows() == [(1, Decimal("12.34")), (2, Decimal("123.4")), (3, Decimal("12.34"))]
     assert stream.refusal("b", [line(4, 2), line(5, 2)[:-1]])["line"] == 2
     assert stream.refusal("c", [line(4, 2)[:30], line(5, 2)])["line"] == 1
+    assert stream.refusal("d", [line(4, 2).replace("after", "\\ud800", 1)])["line"] == 1
 
 
 def test_a_decimal_in_base64_can_be_declared_as_text_or_as_a_whole_number(stream):

@@ -17,6 +17,7 @@ from kds_platform.warehouse.interface import Row
 _OPEN_QUERIES = 3
 _BATCH_ROWS = 4096
 _PADDING_ROWS = 2048
+_PASSING_ERRORS = {"Out of Memory Error": duckdb.OutOfMemoryException, "IO Error": duckdb.IOException}
 
 
 class Engine:
@@ -65,7 +66,7 @@ class _OpenQuery:
         try:
             return self._results.read_next_batch()
         except OSError as error:  # Only the text of DuckDB's error comes through Arrow.
-            kind = duckdb.OutOfMemoryException if str(error).startswith("Out of Memory") else duckdb.Error
+            kind = _PASSING_ERRORS.get(str(error).partition(":")[0], duckdb.Error)
             raise kind(str(error)) from None
 
 

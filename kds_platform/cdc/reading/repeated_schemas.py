@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 
+import jiter
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,7 +22,9 @@ class RepeatedSchemas:
         if at < 0 or not (before := _BEFORE_THE_SCHEMA.match(line := lines[at].as_py())):
             return lines
         try:
-            schema, end = json.JSONDecoder().raw_decode(line, before.end())
+            _, end = json.JSONDecoder().raw_decode(line, before.end())
+            # Strictly, so that a schema which DuckDB would read otherwise, or refuse, is left to it.
+            schema = jiter.from_json(line[before.end() : end].encode(), catch_duplicate_keys=True)
             fields = json.dumps(schema.get("fields"))
         except (ValueError, RecursionError):
             return lines
