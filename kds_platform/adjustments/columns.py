@@ -62,6 +62,11 @@ def is_report(sheet: str | None, other_headers: list[str]) -> bool:
     return sheet == REPORT_SHEET or set(REPORT_HEADERS) <= set(other_headers)
 
 
+def is_result(other_headers: list[str]) -> bool:
+    """Whether the file is a `prepared.csv` or an `--out`, in whatever format it has been saved since."""
+    return {"rounded_amount", "validation_errors"} <= set(other_headers)
+
+
 def header_key(header: str) -> str:
     """What is left to compare once letter case, blanks, underscores and a trailing `*` are set aside."""
     return re.sub(r"[\s_\ufeff\u200b]+", "", header).rstrip("*").casefold()

@@ -3,7 +3,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
 
-from kds_platform_tests.adjustments.files import row, write_csv
+from kds_platform_tests.adjustments.files import row, write_csv, write_xlsx
 
 AMBIGUOUS = ["AMBIGUOUS_AMOUNT"]
 SPELLINGS = {
@@ -87,16 +87,22 @@ def test_other_amounts_settle_the_decimal_mark(check, tmp_path, delimiter, other
     ] == expected
 
 
-def test_a_result_that_is_sent_again_reads_as_it_did(check, tmp_path):
-    def checked_twice(*amounts):
-        first = check(write_csv(tmp_path / "a.csv", [row(amount=text) for text in amounts], delimiter=";"))
-        again = check((tmp_path / "out.csv").rename(tmp_path / "again.csv"))
+@pytest.mark.parametrize(
+    ("amounts", "delimiter", "ambiguous"),
+    [
+        (["25,000", "1.234", "10,50", "10.50"], ";", 2),
+        (["1.234"], ";", 1),
+        (["25,000", "1.234"], ",", 1),
+        (["1,234", "€10,50"], ";", 0),
+    ],
+)
+def test_a_result_that_is_sent_again_reads_as_it_did(check, tmp_path, amounts, delimiter, ambiguous):
+    first = check(write_csv(tmp_path / "a.csv", [row(amount=text) for text in amounts], delimiter=delimiter))
+    assert first.codes.count(["AMBIGUOUS_AMOUNT"]) == ambiguous
+    cells = [list(first.rows[0]), *(list(each.values()) for each in first.rows)]
+    for file in ((tmp_path / "out.csv").rename(tmp_path / "b.csv"), write_xlsx(tmp_path / "b.xlsx", Sheet1=cells)):
+        again = check(file)
         assert (again.codes, again.column("amount")) == (first.codes, first.column("amount"))
-        return first.codes
-
-    assert checked_twice("25,000", "1.234", "10,50", "10.50") == [["AMBIGUOUS_AMOUNT"]] * 2 + [[]] * 2
-    assert checked_twice("1.234") == [["AMBIGUOUS_AMOUNT"]]
-    assert checked_twice("1,234", "10,50") == [[], []]
 
 
 def test_rounding_and_totals_are_exact_at_every_size(check):

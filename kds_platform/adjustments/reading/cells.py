@@ -15,7 +15,7 @@ from kds_platform.adjustments.columns import NAMES
 from kds_platform.adjustments.reading.headers import Header
 from kds_platform.adjustments.reading.refusals import MAX_UNPACK_RATIO, empty_file, huge_cell, too_many_rows
 
-_BLANKS = " \t\r\n\v\f\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+BLANKS = " \t\r\n\v\f\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 _MAX_EMPTY_ROWS = 2_000_000  # More than a spreadsheet has.
 _MAX_CELL_BYTES = 1_000_000
 _ALWAYS_UNPACKED_BYTES = 250_000_000
@@ -46,7 +46,6 @@ class Cells:
     ignored_columns: list[str]
     sheet: str | None = None
     has_semicolons: bool = False
-    was_ambiguous: bool = False  # It is a `prepared.csv`, and the file that it came from had an ambiguous amount.
 
 
 @dataclass(frozen=True)
@@ -94,6 +93,9 @@ def _tidy(block: Block, first_row_id: int) -> pa.RecordBatch:
             raise huge_cell(first_row_id + pc.index(is_huge, True).as_py(), _MAX_CELL_BYTES)
     is_number = block.amount_is_number
     is_number = pa.repeat(is_number, size) if isinstance(is_number, bool) else is_number
+    if "rounded_amount" in block.columns:  # In a result, an amount that was rounded is one that the platform spelt.
+        has_point = pc.match_substring_regex(columns[NAMES.index("amount")], r"^-?\d+\.\d+$").fill_null(False)
+        is_number = pc.or_(is_number, pc.and_(has_point, trimmed(block.columns["rounded_amount"]).is_valid()))
     batch = pa.record_batch([pa.arange(first_row_id, first_row_id + size), *columns, is_number], schema=SCHEMA)
     if any(column.null_count == 0 for column in columns):
         return batch
@@ -101,7 +103,7 @@ def _tidy(block: Block, first_row_id: int) -> pa.RecordBatch:
 
 
 def trimmed(text: pa.Array) -> pa.Array:
-    text = pc.utf8_trim(text, _BLANKS)
+    text = pc.utf8_trim(text, BLANKS)
     is_blank = pc.equal(pc.binary_length(text), 0)
     return pc.if_else(is_blank, None, text) if is_blank.true_count else text
 

@@ -21,7 +21,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from kds_platform.adjustments.columns import REQUIRED
-from kds_platform.adjustments.reading.cells import Block, Cells, ReadOptions, collect
+from kds_platform.adjustments.reading.cells import BLANKS, Block, Cells, ReadOptions, collect
 from kds_platform.adjustments.reading.headers import Header, is_adjustment, likeliest_header
 from kds_platform.adjustments.reading.refusals import FileError, empty_file, wrong_type
 
@@ -38,7 +38,7 @@ class _Text:
 
     file: Path
     delimiter: str
-    strict: bool = False
+    strict_from: int | None = None  # A byte offset. The lines before it are then read as empty.
     bytes_read: int = 0
     line: int = 0  # Where the latest record starts.
     spans_lines: bool = False
@@ -46,9 +46,12 @@ class _Text:
     def records(self) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
         lines = self._lines()
-        if self.strict:  # Blanks after a closing quote do no harm.
-            lines = map(partial(re.compile(rf'" +(?=[{self.delimiter}\r\n]|$)').sub, '"'), lines)
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=self.strict)
+        if (start := self.strict_from) is not None:
+            # Blanks after a closing quote do no harm.
+            blanks = re.sub(rf"[{self.delimiter}\r\n]", "", BLANKS)
+            closing = re.compile(rf'"[{blanks}]+(?=[{self.delimiter}\r\n]|$)')
+            lines = (closing.sub('"', line) if self.bytes_read > start else "\n" for line in lines)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=start is not None)
         self.line = 1
         try:
             for record in reader:
@@ -84,19 +87,18 @@ def read_delimited(file: Path, options: ReadOptions, scratch: Path) -> Cells:
     unseen_rows = 1 if start.lower().startswith(b"sep=") else 0  # Excel obeys such a line, and does not show it.
     numbered = replace(header, row_id=header.row_id - unseen_rows)
     with ThreadPoolExecutor(1) as beside:
-        has_plain_quotes = beside.submit(_matches, file, rows_start, _with_plain_quotes(text.delimiter))
+        has_plain_quotes = beside.submit(_has_plain_quotes, file, rows_start, text.delimiter)
         try:
             table = collect(_even_blocks(text, len(header.cells), positions), numbered, options.max_rows)
         except pa.ArrowInvalid:
             table = None
-    if table is None or not has_plain_quotes.result():  # Arrow would keep the quotes of a cell after a blank.
+    if table is None or not has_plain_quotes.result():
         text = _Text(file, text.delimiter)
         table = collect(_uneven_blocks(text, header, positions), numbered, options.max_rows)
     # A quote that is not closed swallows the rows after it, and one that is closed early is dropped from its text.
     if text.spans_lines or not has_plain_quotes.result():
-        _refuse_swallowed_rows(_Text(file, text.delimiter, strict=True), positions)
-    was_ambiguous = "validation_errors" in header.ignored and _matches(file, rows_start, "AMBIGUOUS_AMOUNT")
-    return Cells(table, header.ignored, has_semicolons=text.delimiter == ";", was_ambiguous=was_ambiguous)
+        _refuse_swallowed_rows(_Text(file, text.delimiter, strict_from=rows_start), positions)
+    return Cells(table, header.ignored, has_semicolons=text.delimiter == ";")
 
 
 def _find_header(file: Path, start: bytes) -> tuple[Header, _Text]:
@@ -173,20 +175,15 @@ def _refuse_swallowed_rows(text: _Text, positions: dict[str, int]) -> None:
             raise _unreadable(text.line, 'opens a quote (") that takes the next rows into its cell')
 
 
-def _with_plain_quotes(delimiter: str) -> str:
-    """The pattern of rows in which a quote either encloses a whole cell, or follows other text in an unquoted one."""
+def _has_plain_quotes(file: Path, start: int, delimiter: str) -> bool:
+    """Whether from this byte on, each quote either encloses a whole cell or follows other text in an unquoted one."""
     edge = rf"{delimiter}\r\n"
     cell = rf'(?:"(?:[^"]|"")*"| *[^ "{edge}][^{edge}]*|) *'
-    return rf"^(?:{cell}[{edge}])*{cell}$"
-
-
-def _matches(file: Path, start: int, pattern: str) -> bool:
-    """Whether the file does, from this byte on."""
     with pa.memory_map(os.fsencode(file)) as mapped:
         content = mapped.read_buffer()
         ends = pa.array([start, content.size], pa.int64()).buffers()[1]
-        whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, content])
-        return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+        rows = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, content])
+        return bool(pc.match_substring_regex(rows, rf"^(?:{cell}[{edge}])*{cell}$")[0].as_py())
 
 
 def _in_utf8(file: Path, encoding: str, target: Path) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kds_platform.adjustments.columns import COLUMNS, REQUIRED, column_headed
+from kds_platform.adjustments.columns import COLUMNS, REQUIRED, column_headed, is_result
 from kds_platform.adjustments.reading.refusals import MAX_COLUMNS, FileError, too_many_columns
 
 ROWS_SEARCHED = 100
@@ -55,6 +55,8 @@ class Header:
                     f"Row {row_id} looks like an adjustment, and lies above the header in row {self.row_id}, as after "
                     "sorting a sheet with its header. Move the header to the top, or delete that row.",
                 )
+        if is_result(self.ignored):
+            positions["rounded_amount"] = [(cell or "").strip() for cell in self.cells].index("rounded_amount")
         return positions
 
 

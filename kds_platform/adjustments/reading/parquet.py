@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
-from kds_platform.adjustments.columns import BY_NAME
 from kds_platform.adjustments.reading.cells import Block, Cells, ReadOptions, collect, number_text
 from kds_platform.adjustments.reading.headers import Header
 from kds_platform.adjustments.reading.refusals import FileError, damaged, too_large_unpacked
@@ -35,7 +34,7 @@ def _blocks(parquet: ParquetFile, sources: dict[str, str], limit: int) -> Iterat
         size += sum(map(_unpacked_size, batch.columns))
         if size > limit:
             raise too_large_unpacked(limit)
-        columns = {name: as_text(batch[source], BY_NAME[name].header) for name, source in sources.items()}
+        columns = {name: as_text(batch[source], source) for name, source in sources.items()}
         yield Block(columns, _is_number(batch[sources["amount"]].type))
 
 

@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kds_platform.adjustments.columns import is_report
+from kds_platform.adjustments.columns import is_report, is_result
 from kds_platform.adjustments.reading.cells import Block, Cells, ReadOptions, collect, number_text
 from kds_platform.adjustments.reading.headers import ROWS_SEARCHED, Header, likeliest_header
 from kds_platform.adjustments.reading.refusals import (
@@ -154,12 +154,13 @@ def _blocks(workbook: _Workbook, sheet: _Loaded) -> Iterator[Block]:
 def _amounts(workbook: _Workbook, sheet: _Loaded, position: int) -> tuple[pa.Array, pa.Array]:
     """The amounts, and which are numeric cells. That takes a second reading, so it is asked only where it matters.
 
-    It matters if a comma, or points between thousands, could unsettle `1.234`, as a report always does; and for a
-    large number, whose text shows the noise of its binary fraction.
+    It matters if a comma, or points between thousands, could unsettle `1.234`, as a report or a result always
+    does; and for a large number, whose text shows the noise of its binary fraction.
     """
     text = sheet.values.columns[position]
     below_header = text[sheet.header.row_id :]
-    matters = r"\d,|,\d|\.\d+\.|\d{7}\.\d{4}" + (r"|\.\d{3}$" if is_report(sheet.name, sheet.header.ignored) else "")
+    is_cut_off = is_report(sheet.name, sheet.header.ignored) or is_result(sheet.header.ignored)
+    matters = r"\d,|,\d|\.\d+\.|\d{7}\.\d{4}" + (r"|\.\d{3}$" if is_cut_off else "")
     if not pc.match_substring_regex(below_header, matters).true_count:
         return text, pa.repeat(False, len(text))
     as_booleans = workbook.loader.load(sheet.values.pieces, sheet.name, "boolean", sheet.values.first_column + position)

@@ -67,6 +67,12 @@ def test_a_blank_before_an_opening_quote_is_passed_over_however_late_it_comes(ch
     assert checked.column("client_facing_comments")[-2:] == ["a", "b"]
 
 
+@pytest.mark.parametrize("blank", [" ", "\t", "\u00a0"])
+def test_blanks_around_a_quoted_cell_and_quotes_in_a_title_do_no_harm(check, typed, blank):
+    checked = check(typed(f'"June" adjustments\n{HEAD}{LINE} "a, b"{blank}\n'))
+    assert (checked.column("row_id"), checked.column("client_facing_comments")) == (["3"], ["a, b"])
+
+
 def test_a_line_break_in_the_first_column_is_no_swallowed_row(check, tmp_path):
     file = write_csv(tmp_path / "a.csv", [["Two\nlines", *row()]], ["Owner", *HEADERS])
     assert check(file).codes == [[]]
