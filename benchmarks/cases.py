@@ -74,6 +74,8 @@ TABLES = {
              check(replace(CSV, shape="invalid"), report=True)),
         Case("cdc-small", "`cdc ingest`, 1,000 events", load(FEW_EVENTS)),
         Case("cdc-tiny-files", "`cdc ingest`, 5,000 files of 10 events", load(TINY_FILES)),
+        Case("cdc-schemas", "`cdc ingest`, 1,000,000 events, each with its schema",
+             load(replace(EVENTS, shape="schemas"))),
         Case("cdc-wide", "`cdc ingest`, 100,000 events of 100 columns", load(WIDE)),
     ],
     "home": [

@@ -56,9 +56,22 @@ def _cdc(database: Database, wanted: Input, seed: int, folder: Path) -> None:
     entity += [f'{name} = "{kind}"' for name, kind in (_TICKET | extra).items()]
     (folder / "entity.toml").write_text("\n".join(entity) + "\n")
     (folder / "tickets").mkdir(exist_ok=True)
+    shown = f"{_envelope_schema()} AS schema, event AS payload" if wanted.shape == "schemas" else "*"
     for part in range(wanted.parts):
         file = folder / "tickets" / f"{wanted.later}-{part:05}.jsonl"
-        database.execute(f"COPY (FROM lines({part})) TO ? (FORMAT json)", [str(file)])
+        database.execute(f"COPY (SELECT {shown} FROM lines({part}) AS event) TO ? (FORMAT json)", [str(file)])
+
+
+def _envelope_schema() -> str:
+    """As SQL. It is about as long as the one that Debezium writes on every line of such a table."""
+
+    def struct(name: str, members: list[str]) -> dict[str, object]:
+        fields = [{"type": "string", "optional": True, "field": member} for member in members]
+        return {"type": "struct", "fields": fields, "optional": True, "name": f"kds.tickets.{name}", "field": name}
+
+    source = "version connector name ts_ms snapshot db sequence ts_us ts_ns schema table txId lsn xmin"
+    parts = [struct("before", list(_TICKET)), struct("after", list(_TICKET)), struct("source", source.split())]
+    return f"json('{json.dumps({'type': 'struct', 'fields': parts, 'name': 'kds.tickets.Envelope'})}')"
 
 
 def _adjustments(database: Database, wanted: Input, seed: int, folder: Path) -> None:
