@@ -10,7 +10,6 @@ from kds_platform.orders.snapshot import folder_of
 from kds_platform.orders.tables import Table
 from kds_platform.runtime.platform import TenantSpace
 from kds_platform.storage import ObjectStore
-from kds_platform.storage.parallel import FILES_AT_ONCE, for_each_file, in_groups
 
 if TYPE_CHECKING:
     from kds_platform.orders.glue import GlueCatalog
@@ -34,16 +33,13 @@ class NoCatalog:
         self._artifacts, self._check_lease = artifacts, check_lease
 
     def switch(self, table: Table, files: Mapping[date, Path | None]) -> None:
-        def switch_date(day: date) -> None:
+        for day, file in files.items():
             folder = f"{table_folder(table)}/{folder_of(day)}"
-            if file := files[day]:
+            self._check_lease()
+            if file:
                 self._artifacts.move_in(f"{folder}/data.parquet", file)
             else:
                 self._artifacts.delete(folder)
-
-        for days in in_groups(files, lambda day: 1, FILES_AT_ONCE):
-            self._check_lease()
-            list(for_each_file(switch_date, days))
 
 
 def open_catalog(tenant: TenantSpace, check_lease: Callable[[], None]) -> Catalog:
