@@ -2,12 +2,14 @@
 
 import errno
 import io
+import os
 import shutil
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from operator import length_hint
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,8 +18,11 @@ from botocore.exceptions import ClientError
 
 from kds_platform import aws
 from kds_platform.storage.interface import StoredObject, is_passed_over, source_changed
+from kds_platform.storage.s3_helper import MOST_WAITING, Helper
 
 _BYTES_IN_FLIGHT = 64 * 1024 * 1024
+_OBJECTS_WORTH_A_HELPER = 1_000
+_MAX_HELPERS = min((os.cpu_count() or 1) - 1, 3)
 _TRANSFER_RETRIES = 2
 _UNAVAILABLE = "STORAGE_UNAVAILABLE"
 # It covers a whole object even when that is uploaded in parts. A reader cannot verify the default, CRC32, if so.
@@ -62,21 +67,34 @@ class S3Store:
         return content.getvalue()
 
     def read_listed(self, objects: Iterable[StoredObject]) -> Iterator[bytes]:
-        ahead: deque[tuple[int, Future[bytes]]] = deque()
+        ahead: deque[tuple[StoredObject, Future[bytes | None]]] = deque()
         held = 0
-        readers = ThreadPoolExecutor(aws.REQUESTS_IN_FLIGHT)
-        try:
+
+        def oldest() -> bytes:
+            nonlocal held
+            listed, reading = ahead.popleft()
+            held -= listed.size
+            return self.read_as_listed(listed) if (content := reading.result()) is None else content
+
+        with ExitStack() as started:
+            readers = ThreadPoolExecutor(aws.REQUESTS_IN_FLIGHT)
+            started.callback(readers.shutdown, cancel_futures=True)
+            helper_count = min(length_hint(objects) // _OBJECTS_WORTH_A_HELPER, _MAX_HELPERS)
+            helpers = [started.enter_context(closing(Helper(self._uri))) for _ in range(helper_count)]
+            most_ahead = 4 * aws.REQUESTS_IN_FLIGHT + helper_count * MOST_WAITING
             for listed in objects:
-                while ahead and (held + listed.size > _BYTES_IN_FLIGHT or len(ahead) >= 4 * aws.REQUESTS_IN_FLIGHT):
-                    size, oldest = ahead.popleft()
-                    held -= size
-                    yield oldest.result()
-                ahead.append((listed.size, readers.submit(self._read_as_listed, listed)))
+                while ahead and (held + listed.size > _BYTES_IN_FLIGHT or len(ahead) >= most_ahead):
+                    yield oldest()
+                taken = next(filter(None, (helper.offer(listed) for helper in helpers)), None)
+                ahead.append((listed, taken or readers.submit(self.read_as_listed, listed)))
                 held += listed.size
             while ahead:
-                yield ahead.popleft()[1].result()
-        finally:
-            readers.shutdown(cancel_futures=True)
+                yield oldest()
+
+    def read_as_listed(self, listed: StoredObject) -> bytes:
+        content = io.BytesIO()
+        self._fetch(listed.key, content, listed.version)
+        return content.getvalue()
 
     def download(self, listed: StoredObject, target: Path) -> None:
         with target.open("wb") as file:
@@ -129,11 +147,6 @@ class S3Store:
     def _describe(self, entry: dict[str, Any]) -> StoredObject:
         key = entry["Key"][len(self._prefix) :]
         return StoredObject(key, entry["Size"], entry["ETag"].strip('"'), entry["LastModified"].timestamp())
-
-    def _read_as_listed(self, listed: StoredObject) -> bytes:
-        content = io.BytesIO()
-        self._fetch(listed.key, content, listed.version)
-        return content.getvalue()
 
     def _fetch(self, key: str, target: BinaryIO, version: str | None = None) -> None:
         condition = {"IfMatch": f'"{version}"'} if version else {}

@@ -11,7 +11,7 @@ from kds_platform.warehouse.documents import MAX_DOCUMENT_BYTES
 
 def screened(source: ObjectStore, objects: Sequence[StoredObject]) -> Iterator[tuple[bytes, str | None, bool]]:
     """For each object in turn: its document, what is wrong with it, and whether a byte-order mark came before it."""
-    contents = source.read_listed(each for each in objects if each.size <= MAX_DOCUMENT_BYTES)
+    contents = source.read_listed([each for each in objects if each.size <= MAX_DOCUMENT_BYTES])
     for each in objects:
         if each.size > MAX_DOCUMENT_BYTES:
             yield b"", "is over 4 MB", False

@@ -2,11 +2,12 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from kds_platform.errors import TransientError, UsageError
-from kds_platform.storage import Stores
+from kds_platform.errors import PermanentError, TransientError, UsageError
+from kds_platform.storage import Stores, s3
 from kds_platform_tests.servers.proxy import aws_error, cut_short, faulty_proxy, flip_a_bit
 
 
@@ -67,6 +68,52 @@ def test_reading_ahead_is_bounded_in_number_and_in_bytes(direct, size, most_ahea
     waiting = iter([direct.stat("a.json")._replace(size=size)] * 1000)
     next(direct.read_listed(waiting))
     assert len(list(waiting)) >= 1000 - most_ahead
+
+
+@pytest.fixture
+def helpers(monkeypatch):
+    """Every read of a list has one helper, ready from the start. These are their processes."""
+    processes = []
+
+    class ReadyHelper(s3.Helper):
+        def __init__(self, uri):
+            super().__init__(uri)
+            assert self.is_ready.wait(60)
+            processes.append(self._process)
+
+    monkeypatch.setattr(s3, "Helper", ReadyHelper)
+    monkeypatch.setattr(s3, "_OBJECTS_WORTH_A_HELPER", 1)
+    monkeypatch.setattr(s3, "_MAX_HELPERS", 1)
+    return processes
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_helper_shares_the_reads_and_its_death_loses_none(direct, helpers, monkeypatch, is_killed):
+    contents = [b"", *(b"%d" % number * 500 for number in range(1, 20))]
+    for number, content in enumerate(contents):
+        direct.write(f"many/{number:02}", content)
+    own_reads, read = [], direct.read_as_listed
+    monkeypatch.setattr(direct, "read_as_listed", lambda listed: own_reads.append(listed) or read(listed))
+    reading = direct.read_listed(direct.objects("many") * 12)
+    first = next(reading)
+    if is_killed:
+        helpers[0].kill()
+    assert [first, *reading] == contents * 12
+    assert 0 < len(own_reads) < len(contents) * 12
+    assert helpers[0].returncode is not None
+
+
+def test_a_fault_that_a_helper_meets_is_told_as_any_other(direct, helpers):
+    listed = direct.objects()
+    direct.write("a.json", b'{"total": 2}')
+    with pytest.raises(PermanentError, match=r"SOURCE_CHANGED.*acme/a.json"):
+        list(direct.read_listed(listed))
+
+
+def test_a_helper_ends_with_the_process_that_started_it(direct, helpers):
+    with closing(s3.Helper(direct.uri())):
+        helpers[0].stdin.close()
+        assert helpers[0].wait(60) == 0
 
 
 @pytest.mark.parametrize("fault", [aws_error(503, "SlowDown"), cut_short, flip_a_bit])
