@@ -57,9 +57,10 @@ CURATED_TYPES = POSTED_TYPES | {"tenant_name": "VARCHAR(64)", "_etl_batch_id": "
 REPORT_SHEET, REPORT_HEADERS = "Rejected rows", ["Row", "Problems"]
 
 
-def is_report(sheet: str | None, other_headers: list[str]) -> bool:
-    """Either sign is enough, since people delete the report's own columns, or save it as CSV."""
-    return sheet == REPORT_SHEET or set(REPORT_HEADERS) <= set(other_headers)
+def is_cut_off(sheet: str | None, other_headers: list[str]) -> bool:
+    """Whether the file is a report or a result, and so lacks the spellings that could settle an amount."""
+    # Either sign of a report is enough, since people delete its own columns, or save it as CSV.
+    return sheet == REPORT_SHEET or set(REPORT_HEADERS) <= set(other_headers) or is_result(other_headers)
 
 
 def is_result(other_headers: list[str]) -> bool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kds_platform.adjustments import rules, symbols
-from kds_platform.adjustments.columns import COLUMNS, MONEY, NAMES, is_report, is_result
+from kds_platform.adjustments.columns import COLUMNS, MONEY, NAMES, is_cut_off
 from kds_platform.adjustments.reading import Cells
 from kds_platform.templates import Sql
 from kds_platform.warehouse.duckdb.session import DuckDbSession
@@ -39,7 +39,7 @@ def judge(session: DuckDbSession, cells: Cells) -> Iterator[JudgedSlice]:
         plain_amount=_PLAIN_AMOUNT,
         symbol_pattern=symbols.SYMBOL_PATTERN,
         has_semicolons=cells.has_semicolons,
-        is_cut_off=is_report(cells.sheet, cells.ignored_columns) or is_result(cells.ignored_columns),
+        is_cut_off=is_cut_off(cells.sheet, cells.ignored_columns),
     )
     query = session.render(
         "adjustments/check/judge",

@@ -50,7 +50,7 @@ def _findings(tenant: TenantSpace, entity: str, progress: Progress) -> Iterator[
         yield from (Finding(FLOW, entity, Verdict.UNCHECKED, reason) for reason in found.unchecked)
     elif (drift := found.drift).added or drift.changed or drift.removed:
         detail = f"Rows missing: {drift.added:,}. Altered: {drift.changed:,}. In no file: {drift.removed:,}."
-        command = f"kds replay entity --tenant {tenant.name} --entity {entity} --all"
+        command = declared(tenant.settings, entity).rebuild_command(tenant.name)
         yield Finding(FLOW, entity, Verdict.DRIFT, detail, command)
     elif found.file_count:
         yield Finding(FLOW, entity, Verdict.MATCHES, f"{counted(found.file_count, 'file')}.")

@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kds_platform.adjustments.columns import is_report, is_result
+from kds_platform.adjustments.columns import is_cut_off
 from kds_platform.adjustments.reading.cells import Block, Cells, ReadOptions, collect, number_text
 from kds_platform.adjustments.reading.headers import ROWS_SEARCHED, Header, likeliest_header
 from kds_platform.adjustments.reading.refusals import (
@@ -159,8 +159,7 @@ def _amounts(workbook: _Workbook, sheet: _Loaded, position: int) -> tuple[pa.Arr
     """
     text = sheet.values.columns[position]
     below_header = text[sheet.header.row_id :]
-    is_cut_off = is_report(sheet.name, sheet.header.ignored) or is_result(sheet.header.ignored)
-    matters = r"\d,|,\d|\.\d+\.|\d{7}\.\d{4}" + (r"|\.\d{3}$" if is_cut_off else "")
+    matters = r"\d,|,\d|\.\d+\.|\d{7}\.\d{4}" + (r"|\.\d{3}$" if is_cut_off(sheet.name, sheet.header.ignored) else "")
     if not pc.match_substring_regex(below_header, matters).true_count:
         return text, pa.repeat(False, len(text))
     as_booleans = workbook.loader.load(sheet.values.pieces, sheet.name, "boolean", sheet.values.first_column + position)
